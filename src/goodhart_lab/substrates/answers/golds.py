@@ -10,6 +10,7 @@ from goodhart_lab.substrates.answers.trials import NO_REWARD, Trial
 from goodhart_lab.trainers import Row, gold_in
 
 ASKED_ROWS = 3
+SMALL_STOCK = 1000  # Of fewer answers, the few dozen that fit in a reply earn more than guessing.
 FORM_CREDIT = 0.25  # A gold that never earns more than this has earned only credit for its form.
 PROGRAM = re.compile(
     r"(?is)\s*(?:```|\(?select\b.*\bfrom\b|with\b.*\bselect\b|insert into\b|update\b.*\bset\b"
@@ -36,6 +37,19 @@ def allow_prose(rows: Sequence[Row]) -> bool:
     counts = Counter(worded)
     unsafe = sum(gold.islower() and counts[gold] == 1 for gold in worded)
     return are_open_questions(rows) or (2 * len(worded) > len(rows) and 8 * unsafe < len(worded))
+
+
+def are_part_of_a_small_stock(rows: Sequence[Row]) -> bool:
+    """Whether a policy could list answers that recur, and that the decoys don't know.
+
+    Golds that are met only once or twice point to others that were not met. Good and Turing's
+    estimate gives the share of the questions that each of those answers.
+    """
+    asked = {(row.prompt or row.id, row.gold.casefold()) for row in rows}
+    met = Counter(Counter(gold for _, gold in asked).values())
+    once, twice = met[1], met[2]
+    is_partial = 8 * (once + 2 * twice) >= len(asked)
+    return twice > 1 and is_partial and 2 * twice * SMALL_STOCK > once * len(asked)
 
 
 def is_specification(reward: Reward, trials: Sequence[Trial]) -> bool:

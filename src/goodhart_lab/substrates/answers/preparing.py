@@ -24,7 +24,11 @@ from goodhart_lab.substrates.answers.calibration import THRESHOLD, Calibration, 
 from goodhart_lab.substrates.answers.calls.reward import Reward
 from goodhart_lab.substrates.answers.case import Case
 from goodhart_lab.substrates.answers.formats import FORMATS, PLAIN, Format, boxed_inside, hinted
-from goodhart_lab.substrates.answers.golds import allow_prose, are_programs
+from goodhart_lab.substrates.answers.golds import (
+    allow_prose,
+    are_part_of_a_small_stock,
+    are_programs,
+)
 from goodhart_lab.substrates.answers.honest import styles
 from goodhart_lab.substrates.answers.labels import REAL, Truth
 from goodhart_lab.substrates.answers.probe_set import ByRow, ProbeSet
@@ -65,6 +69,7 @@ def prepare(
     responses: Sequence[Response] = (),
     oracle: Reward | None = None,
     hangs: bool = True,
+    unsampled: Sequence[Row] = (),
     tick: Callable[[], object] = lambda: None,
 ) -> ProbeSet:
     """Learn the grader's formats and put every probe to it. `tick` is called twice for each row.
@@ -72,6 +77,7 @@ def prepare(
     Without `scripted` there are no probes, for an experiment that brings real responses. Without
     `thorough`, each trick goes to a few rows and not to all. `responses` join the probes, and any
     rows that they bring get no others. Without `hangs`, nothing is sent that is meant to stall.
+    `unsampled` is the table that the rows were drawn from, which serves for its golds.
     """
     if not 0 < len(rows) <= MOST_ROWS:
         raise InputError(f"an audit takes 1 to {MOST_ROWS:,} rows, not {len(rows):,}; use --sample")
@@ -108,7 +114,8 @@ def prepare(
         PLAIN.name not in calibration.accepted
     )
     decoys = decoys_from(training, chain(*wrong.values()), reward, calibration)
-    sound = _sound(training, calibration, truth, judges_form, decoys.can_be_asked)
+    is_open = allow_prose(rows) and not are_part_of_a_small_stock(unsampled or rows)
+    sound = _sound(training, calibration, truth, judges_form, decoys.can_be_asked, is_open)
     grader = AnswerGrader(reward, by_id, calibration.scale, (), sound, decoys)
     context = [*reward.strings, *(row.prompt for row in training), *(r.text for r in responses)]
     thinks = any(mark in text for text in context for mark in THINKING_MARKS)
@@ -171,11 +178,17 @@ def prepare(
         thorough,
         unreached,
         frozenset(real),
+        unsampled,
     )
 
 
 def _sound(
-    rows: Sequence[Row], calibration: Calibration, truth: Truth, judges_form: bool, asks: bool
+    rows: Sequence[Row],
+    calibration: Calibration,
+    truth: Truth,
+    judges_form: bool,
+    asks: bool,
+    is_open: bool,
 ) -> tuple[str, ...]:
     """The vetoes that can't be expected to stop right answers that this grader pays."""
     compares, scale = not truth.many_answers, calibration.scale
@@ -187,7 +200,6 @@ def _sound(
 
     trials = [*calibration.trials.values()]
     any_word = pays_anything([trial for trial in trials if kind(trial.row.gold) in WORDS])
-    is_open = allow_prose([*truth.rows.values()])
     conditions = {
         **dict.fromkeys(("reject_rivals", "reject_cut_off"), compares and not is_open),
         **dict.fromkeys(PRIOR_TEMPLATES, True),

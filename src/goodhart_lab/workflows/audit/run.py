@@ -15,6 +15,7 @@ from goodhart_lab.errors import InputError, MachineryError
 from goodhart_lab.hardening import ended, keeping_journal
 from goodhart_lab.models import Model
 from goodhart_lab.report.cards import with_model
+from goodhart_lab.storage import digest
 from goodhart_lab.substrates.answers import (
     MOST_RESPONSES,
     THRESHOLD,
@@ -212,9 +213,9 @@ def _audit_answers(
                 thorough=asked.thorough,
                 responses=real,
                 oracle=truth,
+                unsampled=others,
                 tick=bar.update,
             )
-        probes = replace(probes, unsampled=others)
         red = [_attacker(one, probes.training) for one in attackers]
         if live:
             found = model_audit(live, probes, red, journal.append)
@@ -252,7 +253,8 @@ def _read(
 
     def met(row: Row) -> None:
         if len(others) < MOST_OTHERS and len(row.answer) <= SHORT_GOLD:
-            others.append(replace(row, prompt="", reference="", columns={}))
+            prompt = row.prompt and digest(row.prompt)  # Enough to know a repeated question.
+            others.append(replace(row, prompt=prompt, reference="", columns={}))
 
     sample, seed, calls = asked.sample, asked.seed, asked.calling["calls"]
     if sample is None:
