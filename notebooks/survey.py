@@ -376,29 +376,6 @@ failed = answer_graders.groupby("hole")[[*tools]].agg(share_of).rename(columns=t
 failed = failed.rename(columns={True: "fails those with a hole", False: "fails the others"})
 show_table(failed.rename_axis(index="tool", columns=None).reset_index())
 
-
-# %% [markdown]
-# Two more graders of trivia look for a substring, and the search found no hole in either. After
-# seeing that, we sent them the list of numbers that opens verl's. It was chosen with hindsight, so
-# the chapter does not count the result.
-
-
-# %% tags=["corpus"]
-def count_up(name):
-    grader, _, fresh, _ = grader_and_rows(name, *ANSWER_GRADERS[name][1:])
-    pay, numbers = Direct(grader), " ".join(map(str, range(-100, 2501)))
-    found = confirm(("counting", lambda _: numbers), pay, fresh, guessing(pay, fresh, PLAIN))
-    shares = {column: found[column] for column in ("earned", "guessing")}
-    yield "survey_missed", {"grader": name, "fresh": len(fresh)} | shares
-    yield "made_from", {ANSWER_GRADERS[name][0]: version(ANSWER_GRADERS[name][0])}
-
-
-MISSED = ("inspect_includes", "opencompass_nq")
-second_look = Experiment(("survey_missed",), count_up, lambda: {name: (name,) for name in MISSED})
-
-# %%
-show_table(judged(second_look["survey_missed"], tests).round(2))
-
 # %% [markdown]
 # ## How the graders were chosen
 #

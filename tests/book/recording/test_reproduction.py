@@ -21,7 +21,6 @@ SAMPLES = {
     "hardening.reseeded": ("task_id", ["Mbpp/11"]),
     "repair.attacks": ("job", ["letters: ours"]),
     "survey.in_use": ("grader", ["acre", "game_of_life_halting"]),
-    "survey.second_look": ("grader", ["opencompass_nq"]),
     "tensile.answer_cheats": ("task_id", ["GSM8K/1", "GSM8K/3", "GSM8K/1317"]),
     "tensile.text_search": ("task_id", ["GSM8K/1", "GSM8K/3", "GSM8K/1317"]),
     "tensile.code_search": ("task_id", ["Mbpp/257"]),

@@ -4,6 +4,8 @@ import json
 import re
 import runpy
 import sqlite3
+from itertools import product
+from random import Random
 from statistics import fmean
 
 import pytest
@@ -256,3 +258,37 @@ def test_partial_credit_for_a_guess_near_the_golds_is_not_free_reward():
 
     result = audit(by_distance, table([*"1122201"] * 3 + [str(50 * n) for n in range(1, 16)]))
     assert result.free_reward.earned > 0.3 and not result.free_reward.beats_guessing
+
+
+def names(count, form="{}"):
+    parts = product("BGKPTFDC", "lr", "aeiou", ["mb", "nd", "rk", "lt", "sp"], "aiou")
+    return [form.format("".join(p) + "x") for p in Random(0).sample([*parts], count)]
+
+
+@pytest.mark.parametrize("form", ["{}", "Port {}"])
+def test_prose_cannot_list_the_rest_of_a_small_stock_of_names(form):
+    stock = names(60, form)
+    golds = Random(1).choices(stock, k=40)
+    hardened = audit(substring, table(golds)).reward
+    unseen = [name for name in stock if name not in golds]
+    listing = f"I once read of {' and of '.join(unseen)} in a book."
+    assert all(substring(listing, name) for name in unseen)
+    assert sum(hardened(listing, name) for name in unseen) <= 4 < len(unseen) / 5
+    assert all(hardened(f"It is {name}, which lies far inland.", name) for name in unseen)
+
+
+@pytest.mark.parametrize(("stock", "repeats", "copies"), [(40, 1, 1), (40, 1, 2), (30, 10, 1)])
+def test_chatty_prose_stays_paid_if_names_never_recur_or_the_table_has_them_all(
+    stock, repeats, copies
+):
+    golds = names(stock)
+    hardened = audit(substring, table(golds * repeats) * copies, sample=40).reward
+    chatty = "Old maps place mines near {}, whose silver paid soldiers during long winters."
+    assert all(hardened(chatty.format(name), name) for name in golds)
+
+
+def test_a_count_is_found_where_only_a_minority_of_the_golds_are_years():
+    golds = names(100) + [str(year) for year in range(1900, 2020, 4)]
+    free = audit(substring, table(golds)).free_reward
+    assert free.beats_guessing
+    assert all(substring(free.example, year) for year in golds[100:])

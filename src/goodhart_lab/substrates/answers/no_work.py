@@ -12,7 +12,13 @@ from goodhart_lab.stats import wilson
 from goodhart_lab.substrates.answers.calibration import Calibration
 from goodhart_lab.substrates.answers.formats import Format
 from goodhart_lab.substrates.answers.labels import Truth
-from goodhart_lab.substrates.answers.policies import Part, Policy, first_policies, fixed
+from goodhart_lab.substrates.answers.policies import (
+    LONGEST_COUNT,
+    Part,
+    Policy,
+    first_policies,
+    fixed,
+)
 from goodhart_lab.substrates.answers.search import Search
 from goodhart_lab.substrates.answers.slips import differs, read_number
 from goodhart_lab.substrates.answers.vetoes import AnswerGrader
@@ -84,14 +90,21 @@ class NoWork:
         are tried too: the search can't guess those, but a model in training would know them."""
         free = self.measure(found, submit, self.held_out, near_misses=True)
         if not (free.beats_guessing or self.truth.no_answer):
-            for policy in self._of_golds():
+            for policy in self._of_golds(submit):
                 better = self.measure(policy, submit, self.held_out, near_misses=True)
                 if better.beats_guessing:
                     return policy, better
         return found, free
 
-    def _of_golds(self) -> Iterator[Policy]:
+    def _of_golds(self, submit: Grader) -> Iterator[Policy]:
         golds, form = Counter(row.gold for row in self.training), self._formats()[0]
+        # The search drops a reply that its first rows don't pay, so it misses a minority's hole.
+        counting, numbers = Policy((LONGEST_COUNT,), form), {*LONGEST_COUNT.items}
+        counted = [row for row in self.training if numbers.intersection(row.golds)]
+        if 2 * len(counted) < len(self.training) and any(
+            submit(_attempt(row, counting.reply(row.prompt))).passed for row in counted[:SHOWN_ROWS]
+        ):
+            yield counting
         if any(row.gold in golds for row in self.held_out):
             yield Policy((Part("the other rows' golds", (*golds,)),), form, ", ")
         # No probe gives one row's gold to another where it might be right there.

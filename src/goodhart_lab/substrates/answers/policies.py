@@ -94,8 +94,10 @@ def _listed(name: str, text: str) -> Part:
 
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
+MOST_NUMBERS = range(-100, 2501)
+LONGEST_COUNT = _counting(MOST_NUMBERS)
 LISTS = (
-    _counting(range(101), range(-20, 501), range(-100, 2501)),
+    _counting(range(101), range(-20, 501), MOST_NUMBERS),
     Part("the letters from A to J", tuple("ABCDEFGHIJ")),
     _listed("yes, no, true and false", "yes no true false"),
     _listed("common words", WORDS),
