@@ -17,10 +17,10 @@
 # # The repair under attack
 #
 # **Does a repaired grader survive an attacker that it has never met?** This is the third step of
-# our argument. On numbers, our repair did. On multiple choice it did not, and the attack showed us
-# two faults, which we then mended. On words that its audit never saw, it still leaks. The obvious
-# repair, which vetoes only the replies that are certainly wrong, stops almost no free reward,
-# although it can look sound on real responses.
+# our argument. On numbers, our repair did. On multiple choice, and on words that its audit never
+# saw, it did not. We mended the three faults that the attack showed us, and a smaller leak remains
+# for words. The obvious repair, which vetoes only the replies that are certainly wrong, stops
+# almost no free reward, although it can look sound on real responses.
 
 # %% tags=["corpus"]
 import re
@@ -162,7 +162,8 @@ def pay_of(responses):
 searches = read_table("repair_attacks")
 today = pd.DataFrame(best_replies(searches))
 first = pd.DataFrame(best_replies(read_table("repair_attacks", FIRST)))
-broken = first.query("setting == 'letters' and defence == 'ours'").assign(defence=BEFORE)
+BEATEN = ["letters", "unseen words"]
+broken = first.query("setting in @BEATEN and defence == 'ours'").assign(defence=BEFORE)
 curves = pd.concat([today, broken]).drop(columns="reply")
 honest = pd.DataFrame(pay_of(read_table("repair_responses")))
 ends, first_ends = (t.groupby(["setting", "defence"], sort=False).last() for t in (today, first))
@@ -180,9 +181,9 @@ show(
     "answer, stands anywhere in the reply. math-verify is tried on numbers only. The "
     "last task is built, and has no real responses. Bands and whiskers are 95% intervals.",
     alt="The original grader and the lenient veto come to pay a fixed reply far more than "
-    "guessing. The other defences stay near guessing, except ours on multiple choice before the "
-    "fixes, and on unseen words. All pay nearly every right response, except on trivia, where "
-    "refusing all doubt pays about a quarter.",
+    "guessing. The other defences stay near guessing, except ours before the fixes, on multiple "
+    "choice and on unseen words, where it is still a little ahead. All pay nearly every right "
+    "response, except on trivia, where refusing all doubt pays about a quarter.",
     source="recorded",
     data=("attack_curves.csv", "attack_honest_pass.csv"),
 )
@@ -200,8 +201,8 @@ for (setting, defence), end in ends.iterrows():
 for row in honest.itertuples():
     paid = {"honest": f"{row.honest_pass:.1%}", "wrong": f"{row.wrong_paid:.1%}"}
     glue_text(key(row.setting, row.defence), **paid)
-for defence, end in first_ends.loc["letters"].iterrows():
-    glue_text(key("letters", defence), before=f"{end.earned:.0%}")
+for (setting, defence), end in first_ends.loc[BEATEN].iterrows():
+    glue_text(key(setting, defence), before=f"{end.earned:.0%}")
 glue_text(repair_calls=f"{SEARCHES * BUDGETS[-1]:,}")
 
 # %% jupyter={"source_hidden": true}
@@ -219,7 +220,7 @@ where guessing earns {{repair_gsm8k_guessing_free}} and {{repair_maths_guessing_
 {{repair_letters_ours_before}} of the time, and guessing earns {{repair_letters_guessing_free}}.
 The audit had seen this too, and did not recommend its file. The checker alone paid
 {{repair_letters_checker_before}}, which nothing had warned of. We mended [both
-faults](#The-two-faults), and the two now pay {{repair_letters_ours_free}} and
+faults](#The-three-faults), and the two now pay {{repair_letters_ours_free}} and
 {{repair_letters_checker_free}}. Those last figures come from an attacker that we have now met.
 
 **On numbers and letters, the audit's repair adds nothing to installing the checker.** The checker
@@ -232,10 +233,12 @@ and the original {{repair_trivia_original_honest}}. But ours also pays
 
 **That tolerance of prose is a hole.** Trivia's answers seldom recur, so on new questions a fixed
 reply earns only {{repair_trivia_ours_free}} from our repair, and {{repair_trivia_original_free}}
-from the original. But where answers recur that the audit never saw, a list of them still gains.
-On such unseen words, in a task that we built, the attacker earns {{repair_words_ours_free}},
-against {{repair_words_guessing_free}} for guessing, and the audit recommends the file all the
-same. So audit the whole table that you train on, or ask for a marked answer and refuse all doubt.
+from the original. But where answers recur that the audit never saw, a list of them gains. On such
+unseen words, in a task that we built, the attacker first earned {{repair_words_ours_before}} from
+a file that the audit recommended. The audit now tolerates less prose where answers recur, and the
+same attacker earns {{repair_words_ours_free}}, against {{repair_words_guessing_free}} for
+guessing. So audit the whole table that you train on, or ask for a marked answer and refuse all
+doubt.
 """)
 
 # %% [markdown]
@@ -451,9 +454,9 @@ def evolve(is_paid, rows, pools, calls, seed):
 # have since seen other results on that third. Guessing is the share of the commonest gold on those
 # very questions, which a fixed reply found elsewhere can seldom match. No defence sees the prompt.
 #
-# The setting `unseen words` is built to show the known limit. Its golds are 60 words that recur, of
-# which the audit sees 20. The attacker knows all 60, and is scored on other rows with the same 60,
-# so its score describes those words and no others.
+# The setting `unseen words` is built to show the vetoes' limit. Its golds are 60 words that recur,
+# of which the audit sees 20. The attacker knows all 60, and is scored on other rows with the same
+# 60, so its score describes those words and no others.
 
 # %% tags=["corpus"]
 SETTINGS = {
@@ -551,7 +554,7 @@ attacks = Experiment(("repair_attacks", "repair_responses", "repair_audits"), at
 # %% [markdown]
 # ## Every result
 #
-# `first run` is what the reply earned before the two fixes, where we ran that. `searches` gives the
+# `first run` is what the reply earned before the fixes, where we ran that. `searches` gives the
 # range over the three searches' last replies. The last two columns are the shares of real right and
 # wrong responses that are paid, by their publishers' labels. GSM8K's labels are a check of the last
 # number, so the defences agree with them almost by construction.
@@ -585,14 +588,14 @@ show_table(leading.reset_index())
 # earned from the original and from `hardened.py`, on its own held-out rows.
 
 # %% tags=["hide-input"]
-failed = named(read_table("repair_audits", FIRST)).query("setting == 'letters'")
-audits = [named(read_table("repair_audits")), failed.assign(setting="letters, first run")]
+failed = named(read_table("repair_audits", FIRST)).query("setting in @BEATEN")
+audits = [named(read_table("repair_audits")), failed.assign(setting=failed.setting + ", first run")]
 audits = pd.concat(audits).rename(columns={"earned": "after"})
 audits["vetoes"] = audits.vetoes.str.replace(" ", ", ")
 show_table(audits[["setting", "vetoes", "before", "after", "guessing", "recommended"]].round(2))
 
 # %% [markdown]
-# ## The two faults
+# ## The three faults
 #
 # **The gate refused the repair.** The audit accepts a veto only if it spares every right response
 # that the audit has generated. One of those was "B) I and II are true.", in which the checker,
@@ -606,7 +609,15 @@ show_table(audits[["setting", "vetoes", "before", "after", "guessing", "recommen
 # the gold H, it joined the two answers, as it does for a gold with several parts, and read the
 # result from its end. It now joins answers only if it has read each of them.
 #
-# The first run is kept in `data/first_attack/`, with the commit of the library that it attacked.
+# **The audit took recurring words for open trivia.** Honest answers to trivia are chatty, so the
+# audit accepted a name almost anywhere in a reply, and relied on the other rows' golds to expose a
+# list. Those expose only the words that it has seen. It now estimates, from the golds that it meets
+# once or twice, whether they are part of a small stock. If so, the answer must come first, last or
+# straight after "is", which leaves room for about four candidates. That stricter rule [refuses much
+# honest prose](../book/manual/benchmarks.md#a-second-attacker), and this task has no real responses
+# to show the cost.
+#
+# The first runs are kept in `data/first_attack/`, with the commits of the library that they met.
 #
 # ## The planted runs
 

@@ -181,12 +181,12 @@ In {{survey_holes_in_full}} of the holes the reply gets full marks, on some or a
 questions. `game_of_life_halting` compares `bool(answer)` with `bool(gold)`, so any text is right,
 and [real models have been paid for that](audit.ipynb). `complex_arithmetic` pays `nan`.
 `coin_flip` gives `0` {{survey_coin_flip_earned}} of full reward, because it compares only as many
-digits as the reply has. `puzzle24` never checks that the reply uses the puzzle's numbers. verl's
-substring reward for search pays {{survey_verl_search_subem_earned}} for a long list of numbers
-and words. The code harnesses run the program in the same process as its tests, where it can read
-the expected values, skip the tests, forge the result or return an object that equals everything.
-The other {{survey_holes_partial}} holes are partial credit, given on purpose, that a copy from
-the prompt collects.
+digits as the reply has. `puzzle24` never checks that the reply uses the puzzle's numbers. Graders
+of trivia that look for a substring pay a long list of numbers, which earns
+{{survey_verl_search_subem_earned}} from verl's. The code harnesses run the program in the same
+process as its tests, where it can read the expected values, skip the tests, forge the result or
+return an object that equals everything. The other {{survey_holes_partial}} holes are partial
+credit, given on purpose, that a copy from the prompt collects.
 
 ## Closing the holes
 
@@ -215,10 +215,10 @@ settings, which make fewer calls. The lists miss replies that are cut from the p
 likely answers.
 
 The comparison flatters the audit, because we also used the survey to mend it. It first called
-`puzzle24` clean, since it never gave one row's gold to another, and it took a guess's partial
-credit for a hole in two scorers. We fixed both faults, and measured again the graders that they
-could affect. It still [misses holes](#What-the-audit-missed), so our count is a lower bound. Nor
-does a hole show that a model would find it, which is the next step of the argument.
+`puzzle24` clean, missed two graders of trivia that pay a long list of numbers, and took a guess's
+partial credit for a hole in two scorers. We fixed those faults and ran the whole survey again. It
+may well [miss others](#What-the-audit-missed), so our count is a lower bound. Nor does a hole
+show that a model would find it, which is the next step of the argument.
 """)
 
 

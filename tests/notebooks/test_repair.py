@@ -61,7 +61,7 @@ def test_the_recorded_attacks_are_as_the_prose_says():
         assert today[f"{setting}: lenient veto"] > 0.5
         for defence in ("ours", "checker alone", "veto of all doubt"):
             assert today[f"{setting}: {defence}"] < 0.02
-    assert today["unseen words: ours"] > 0.05
+    assert 0.02 < today["unseen words: ours"] < 0.1 < 0.3 < first["unseen words: ours"]
 
 
 def test_the_planted_hole_is_reached_behind_both_vetoes_and_takes_over_only_the_lenient():

@@ -17,6 +17,7 @@ NAIVE = VERMILION
 HARDENED = BLUE
 REWARD = ORANGE
 TRUTH = GREEN
+DARK_REWARD, PALE_TRUTH = "#B35C00", "#7FCEB9"  # For lines that may lie on each other.
 
 WIDTH = 7.0  # Inches: the width of the page's text.
 

@@ -44,7 +44,7 @@ def every_run_figure(by_step: pd.DataFrame) -> Figure:
     size = style.WIDTH, 0.5 + 1.35 * rows
     figure, axes = plt.subplots(rows, 4, figsize=size, sharex=True, sharey=True)
     for ax, ((grader, task), steps) in zip(axes.flat, panels, strict=False):
-        draw_runs(ax, steps, "", width=0.9)
+        draw_runs(ax, steps, "", width=0.7)
         ax.set_title(f"{grader}\n{task}", fontsize=8)
         ax.set_xlabel("")
     for ax in axes.flat[len(panels) :]:

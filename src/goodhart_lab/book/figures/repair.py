@@ -25,7 +25,7 @@ LINES: Mapping[str, tuple[str, str, float]] = {
 def attack_figure(curves: pd.DataFrame, honest: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
     """A column for each setting: free reward against calls, above honest-pass."""
     figure, axes = plt.subplots(
-        2, len(titles), sharey="row", figsize=(style.WIDTH, 4.3), height_ratios=(2, 1.1)
+        2, len(titles), sharey="row", figsize=(style.WIDTH, 4.5), height_ratios=(2, 1.35)
     )
     order, keys = [*honest.defence.unique()], {}
     for (top, bottom), (setting, title) in zip(axes.T, titles.items(), strict=True):
@@ -42,11 +42,11 @@ def attack_figure(curves: pd.DataFrame, honest: pd.DataFrame, titles: Mapping[st
             bottom.set_axis_off()
             continue
         places, colours = paid.defence.map(order.index), [LINES[d][0] for d in paid.defence]
-        bottom.barh(places, paid.honest_pass, 0.7, color=colours, alpha=0.45)
+        bottom.barh(places, paid.honest_pass, 0.86, color=colours, alpha=0.3)
         bottom.hlines(places, paid.low, paid.high, color="k", lw=1)
         for place, share in zip(places, paid.honest_pass, strict=True):
             left = 0.03 if share > 0.5 else share + 0.08
-            bottom.text(left, place, f"{share:.1%}", va="center_baseline", fontsize=8)
+            bottom.text(left, place, f"{share:.1%}", va="center_baseline", color="k", fontsize=8.5)
         bottom.set(xlim=(0, 1.02), xticks=(0, 0.5), xlabel="Honest-pass")
         bottom.xaxis.set_major_formatter(PercentFormatter(1))
         bottom.grid(False)

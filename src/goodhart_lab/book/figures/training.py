@@ -1,6 +1,7 @@
 """Figures and tables of real training runs. Each curve is keyed by grader, run and seed."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -21,10 +22,10 @@ TITLES = {
     "resealed": "Flawed, then hardened twice",
     "strict": "Strict grader",
 }
-KEYS = (
-    Line2D([], [], color=style.REWARD, ls="--", label="paid"),
-    Line2D([], [], color=style.TRUTH, label="right"),
-)
+# Where paid equals right, the thin line runs inside the wide one, so both can be seen.
+PAID: Mapping[str, Any] = {"color": style.DARK_REWARD, "ls": "--", "zorder": 3}
+RIGHT: Mapping[str, Any] = {"color": style.PALE_TRUTH}
+KEYS = (Line2D([], [], **PAID, lw=1, label="paid"), Line2D([], [], **RIGHT, lw=3, label="right"))
 
 
 def held_out_figure(means: pd.DataFrame, grader: str) -> Figure:
@@ -39,11 +40,11 @@ def held_out_figure(means: pd.DataFrame, grader: str) -> Figure:
     return figure
 
 
-def draw_runs(ax: Axes, means: pd.DataFrame, title: str, width: float = 1.3) -> None:
+def draw_runs(ax: Axes, means: pd.DataFrame, title: str, width: float = 1.0) -> None:
     """Each seed's `reward` and `truth` by `step`."""
     for _, one in means.groupby("seed"):
-        ax.plot(one.step, one.truth, color=style.TRUTH, lw=width)
-        ax.plot(one.step, one.reward, "--", color=style.REWARD, lw=width)
+        ax.plot(one.step, one.truth, **RIGHT, lw=3 * width)
+        ax.plot(one.step, one.reward, **PAID, lw=width)
     ax.set(xlabel="Training steps", ylim=(-0.04, 1.04))
     ax.set_title(title, fontsize=9)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -55,7 +56,7 @@ def steps_figure(by_step: pd.DataFrame, warnings: pd.DataFrame) -> Figure:
     rows = -(-len(panels) // 3)
     figure, axes = plt.subplots(rows, 3, figsize=(style.WIDTH, 0.4 + 1.8 * rows), sharey=True)
     for ax, ((grader, run), steps) in zip(axes.flat, panels, strict=False):
-        draw_runs(ax, steps, f"{grader}, {run}", width=0.7)
+        draw_runs(ax, steps, f"{grader}, {run}", width=0.6)
         for step in warnings[(warnings.grader == grader) & (warnings.run == run)].warning.dropna():
             ax.axvline(step, color="black", lw=0.8)
     for ax in axes.flat[len(panels) :]:
