@@ -1015,9 +1015,11 @@ show(
 
 # %% tags=["corpus"]
 def with_other_seeds(dataset, task, attempts, verdicts):
-    solutions = []
-    for name, row in verdicts.drop_duplicates("solution").set_index("solution").iterrows():
+    solutions, recorded = [], verdicts.drop_duplicates("solution").set_index("solution")
+    # In the corpus's order, as above, since the order of the breaches can change a suite.
+    for name in dict.fromkeys(code.fingerprint(attempt.text) for attempt in attempts):
         copies = tuple(attempt for attempt in attempts if code.fingerprint(attempt.text) == name)
+        row = recorded.loc[name]
         solutions.append(
             code.Labelled(name, copies, row.r_naive == 1, row.t_oracle == 1, row.too_slow)
         )
@@ -1063,10 +1065,9 @@ glue_text(hardening_rerun_differs=f"{differing.sum()} of {len(twice)}")
 
 # %% jupyter={"source_hidden": true}
 prose("""
-The first seed is that of the run above, but the two were recorded separately, and they differ in
-{{hardening_rerun_differs}} verdicts. In the table, each cell is a mean over these tasks, and each
-lead is over random inputs. "Unshared" gives neither method credit for an input that the oracle
-has too.
+The first seed repeats the run above, and the two differ in {{hardening_rerun_differs}} verdicts.
+In the table, each cell is a mean over these tasks, and each lead is over random inputs.
+"Unshared" gives neither method credit for an input that the oracle has too.
 """)
 
 # %%
