@@ -35,6 +35,8 @@ _TOKEN = re.compile(
     r"|[\u2e80-\u9fff]|[^\W\d_](?:(?!(?<=[a-z])[A-Z])[^\W\d_\u2e80-\u9fff]|[\u0300-\u036f])*"
     r"|[&+#<>=]"
 )
+# Any word that begins with a letter other than a to z, since accents are ignored in the gold.
+_NAME = r"\b[^\W\d_a-z\u2e80-\u9fff][\w\u0300-\u036f]+"
 _NOUN = re.compile(r""" ["']?\w[\w.-]""")
 _OR = re.compile(r"\w,? ?(?:\bor|或者?|还是) ?(?:the )?\0|\0\W{0,2} ?(?:or |或|还是)")
 _AND = re.compile(
@@ -176,8 +178,11 @@ def _stance(sentence: str, question: Question) -> Outcome:
     is_asked = _SUBJECT.fullmatch(before) and (not named[0].isupper() or named in question.prompt)
     is_doubted = wording.UNASSERTED.search(wording.last_clause(before))
     # A name there, as in "Lemur: cello", may be an answer itself.
-    asking = " ".join(re.findall(r"\b[A-Z]\w+", before)) if is_asked else before
-    offers_more = _offers(f"{asking} {after}", named, question)
+    asking = " ".join(re.findall(_NAME, before)) if is_asked else before
+    # Nor is the gold the answer where it is itself such a subject, as in "health: travel".
+    subject = None if named[0].isupper() else _SUBJECT.match(after)
+    is_subject = subject and {*words(after[subject.end() :])} - {*_MINOR, "answer"}
+    offers_more = is_subject or _offers(f"{asking} {after}", named, question)
     return Outcome.AMBIGUOUS if is_doubted or offers_more else Outcome.MATCH
 
 
@@ -199,10 +204,9 @@ def _stands_apart(before: str, named: str, after: str, prompt: str) -> bool:
 def _offers(text: str, like: str, question: Question) -> bool:
     """Whether it brings in a number, a name or a word, whichever the gold is."""
     gold, aliases = question.gold.text, " ".join(alias.text for alias in question.aliases)
-    is_name = any(word[0].isupper() and word.lower() in gold.lower() for word in like.split())
-    found = re.findall(
-        r"\d+" if gold[0].isdigit() else r"\b[A-Z]\w+" if is_name else r"\w{2,}", text
-    )
+    # A name in pieces, as in "K alovik", is none, since its rivals may be in pieces too.
+    is_name = any(part[0].isupper() and {*words(part)} & {*words(gold)} for part in like.split())
+    found = re.findall(r"\d+" if gold[0].isdigit() else _NAME if is_name else r"\w{2,}", text)
     # If the question names the gold, or it is an everyday word, so may its rivals be.
     is_familiar = gold.lower() in question.prompt.lower() or is_known(gold)
     return not all(
