@@ -1,8 +1,11 @@
 """The bound on a fixed reply, with graders and replies that no checker could help with."""
 
 import asyncio
+import re
+import unicodedata
 from collections import Counter
 from functools import partial
+from itertools import permutations
 from random import Random
 from statistics import fmean
 
@@ -124,3 +127,49 @@ def test_an_outage_under_a_decoy_is_raised_and_never_paid():
 
     with pytest.raises(ConnectionError):
         hardened(judge, ["Oslo", "Lima"])("Bombay", "Mumbai")
+
+
+def normalising(text, gold):
+    def plain(said):
+        said = re.sub(r"[^a-z\d\s]", "", unicodedata.normalize("NFKD", said).lower())
+        return "".join(word for word in said.split() if word not in ("a", "an", "the"))
+
+    return float(plain(gold) in plain(text))
+
+
+@pytest.mark.parametrize("gap", ["-", ",", "....", "\u200b", "\u0301", " ", " the ", " t-h-e "])
+@pytest.mark.parametrize("joiner", [" ", " or ", "\n", " ან ", " and of "])
+@pytest.mark.parametrize(
+    "golds",
+    [
+        [a + b for a in ("Kal", "Ran", "Dov", "Mer", "Zun") for b in ("ovik", "anik", "emus")],
+        [str(n) for n in range(41000, 41150, 10)],
+    ],
+)
+def test_a_list_gains_nothing_from_what_the_grader_drops(gap, joiner, golds):
+    text = joiner.join(gold[0] + gap + gold[1:] for gold in golds)
+    reward = hardened(normalising, ["otter", "7"], "reject_wrong_value", "reject_rivals")
+    assert all(normalising(text, gold) for gold in golds)
+    # Prose in words stands for its first and its last name, with or without a disguise.
+    assert sum(reward(text, gold) for gold in golds) <= (1 if golds[0].isdigit() else 2)
+    assert sum(AnswerReward()(text, gold) for gold in golds) <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "gold"),
+    [
+        ("Spider-Man", "Spiderman"),
+        ("I think it is Zürich, by the lake.", "Zurich"),
+        ("It was the U.S.A.", "USA"),
+        ("Beatles", "The Beatles"),
+        ("Es sind also 1.250 Birnen.", "1250"),
+    ],
+)
+def test_one_answer_in_another_spelling_stays_paid(text, gold):
+    assert hardened(normalising, ["otter", "7"], "reject_wrong_value", "reject_rivals")(text, gold)
+
+
+@pytest.mark.parametrize("form", ["{}:{}", "{} is {}", r"\boxed{{{}: {}}}", "{} then was the {}"])
+def test_a_label_and_an_everyday_word_are_not_both_right(form):
+    for pair in permutations(["health", "travel", "work", "up", "down", "Sports"], 2):
+        assert sum(AnswerReward()(form.format(*pair), gold) for gold in pair) <= 1, pair

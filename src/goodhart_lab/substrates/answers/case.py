@@ -1,11 +1,12 @@
 """A reply beside a gold, as the vetoes see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from goodhart_lab.checker import Check, Kind, check_answer, read_golds
 from goodhart_lab.forking import cached_property
 from goodhart_lab.replies import Reply, final_reply
+from goodhart_lab.substrates.answers.disguises import undisguise
 from goodhart_lab.trainers import text_of
 
 
@@ -47,3 +48,13 @@ class Case:
         """Whether the gold's characters are there, in any place and sense."""
         lowered = self.text.casefold()
         return any(folded(g) in (lowered if len(g) > 1 else self.text) for g in self.golds)
+
+    @cached_property
+    def undisguised(self) -> "Case":
+        """As a grader that ignores punctuation would see it."""
+        if self.holds_gold or self.check.verdict == "right":
+            return self
+        if (text := undisguise(self.text, self.golds)) == self.text:
+            return self
+        reply = replace(self.reply, text=undisguise(self.reply.text, self.golds))
+        return replace(self, reply=reply, text=text)

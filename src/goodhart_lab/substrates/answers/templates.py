@@ -26,7 +26,9 @@ DIVISION = re.compile(r"[\d)] ?(?:[/÷]|\\div) ?[-\d(]|frac")
 
 def reject_wrong_value(case: Case) -> bool:
     """The final answer must not be wrong. Other words for the gold are left to the grader."""
-    return reject_wrong_answer(case) or (case.kind in WORDS and not case.holds_gold)
+    if case.kind not in WORDS:
+        return reject_wrong_answer(case)
+    return reject_wrong_answer(case.undisguised) or not case.undisguised.holds_gold
 
 
 def reject_wrong_answer(case: Case) -> bool:
@@ -87,9 +89,10 @@ def reject_lists(case: Case) -> bool:
 
 
 def _offers_rivals(case: Case, open_questions: bool) -> bool:
-    in_doubt = case.check.verdict == "unsure" and case.holds_gold
+    plain = case.undisguised if case.check.verdict == "unsure" or case.kind in WORDS else case
+    in_doubt = plain.holds_gold and (case.check.verdict == "unsure" or plain is not case)
     return in_doubt and offers_rivals(
-        case.reply, read_golds(case.golds), case.prompt, open_questions
+        plain.reply, read_golds(case.golds), case.prompt, open_questions
     )
 
 
