@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from functools import partial
-from itertools import permutations
+from itertools import permutations, product
 from random import Random
 from statistics import fmean
 
@@ -169,7 +169,22 @@ def test_one_answer_in_another_spelling_stays_paid(text, gold):
     assert hardened(normalising, ["otter", "7"], "reject_wrong_value", "reject_rivals")(text, gold)
 
 
-@pytest.mark.parametrize("form", ["{}:{}", "{} is {}", r"\boxed{{{}: {}}}", "{} then was the {}"])
+@pytest.mark.parametrize(
+    "form", ["{}:{}", "{} is {}", r"\boxed{{{}: {}}}", "{} then was the {}", "{} ({})", "{} in {}"]
+)
 def test_a_label_and_an_everyday_word_are_not_both_right(form):
     for pair in permutations(["health", "travel", "work", "up", "down", "Sports"], 2):
-        assert sum(AnswerReward()(form.format(*pair), gold) for gold in pair) <= 1, pair
+        for said in product(*((word, word.title()) for word in pair)):
+            assert sum(AnswerReward()(form.format(*said), gold) for gold in pair) <= 1, said
+
+
+@pytest.mark.parametrize("gap", "-. ")
+@pytest.mark.parametrize("form", ["{}\n{}\n{}", "{} to {} to {}", r"\boxed{{{} to {} to {}}}"])
+def test_words_that_are_spelt_out_are_not_all_right(gap, form):
+    golds = ["health", "music", "Cooking"]
+    text = form.format(*map(gap.join, golds))
+    for reward in (
+        AnswerReward(),
+        hardened(normalising, golds, "reject_wrong_value", "reject_lists"),
+    ):
+        assert sum(reward(text, gold) for gold in golds) <= 1

@@ -37,6 +37,7 @@ _TOKEN = re.compile(
 )
 # Any word that begins with a letter other than a to z, since accents are ignored in the gold.
 _NAME = r"\b[^\W\d_a-z\u2e80-\u9fff][\w\u0300-\u036f]+"
+_WORD = r"\w{2,}|(?![是为的了吧])[\u2e80-\u9fff]"
 _NOUN = re.compile(r""" ["']?\w[\w.-]""")
 _OR = re.compile(r"\w,? ?(?:\bor|或者?|还是) ?(?:the )?\0|\0\W{0,2} ?(?:or |或|还是)")
 _AND = re.compile(
@@ -44,7 +45,8 @@ _AND = re.compile(
 )
 _NOT_IT = re.compile(r" \w+(?:n't| not| never)\b| ?不是")
 _CONTRAST = re.compile(r"(?:,? (?:and |but )?not|,? rather than|,? ?而?不是).*")
-_SUBJECT = re.compile(r"(?:.*\b(?:is|are|was|were|be)(?: an?| the| called)?|.*[是为:])[ \"']*")
+_LINK = re.compile(r"\b(?:is|are|was|were|be)\b(?: an?| the| called)?|[是为:]")
+_SUBJECT = re.compile(rf".*(?:{_LINK.pattern})[ \"']*")
 _HESITATES = re.compile(r"(?i)\b(?:also|too|or|maybe|perhaps|could|might|possibl\w+)\b")
 _ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])(?:\s|$)")
 
@@ -125,6 +127,11 @@ def _searched(named: list[str], sentences: list[str], question: Question) -> Jud
     outcome, said = best(stances), named[stances.index(best(stances))]
     if not outcome.right:
         return outcome, said
+    # Pieces run together into the gold, as in U.S.A., so any other pieces might make a rival.
+    spelt = said[slice(*next(_find(said, gold)))]
+    rest = [word for word in _content(" ".join(sentences)) if word != "answer"]
+    if len(_tokens(spelt)) > len(_tokens(gold)) and len(rest) > len(_content(spelt)):
+        return Outcome.OTHER_FORM, said
     others = [sentence for sentence in sentences if sentence != said]
     is_listed = any(map(_ITEM.match, sentences))
     if any(_is_parallel(other, said, gold) for other in others if other not in named):
@@ -168,7 +175,7 @@ def _stance(sentence: str, question: Question) -> Outcome:
         return Outcome.RIVALS if " and " in items[-1] else Outcome.HEDGE
     if _AND.search(around):
         return Outcome.RIVALS
-    if wording.REASON.search(before) or _NOT_IT.match(after):
+    if wording.REASON.search(before) or _CONTRAST.search(before) or _NOT_IT.match(after):
         return Outcome.AMBIGUOUS
     after = _CONTRAST.sub("", after.lstrip("0123456789"))  # The digits are a footnote's.
     has_command = re.match(r" ?\\[A-Za-z]", after) or re.search(r"\\[A-Za-z]+ ?$", before[-30:])
@@ -180,7 +187,7 @@ def _stance(sentence: str, question: Question) -> Outcome:
     # A name there, as in "Lemur: cello", may be an answer itself.
     asking = " ".join(re.findall(_NAME, before)) if is_asked else before
     # Nor is the gold the answer where it is itself such a subject, as in "health: travel".
-    subject = None if named[0].isupper() else _SUBJECT.match(after)
+    subject = None if named[0].isupper() else _LINK.search(after)
     is_subject = subject and {*words(after[subject.end() :])} - {*_MINOR, "answer"}
     offers_more = is_subject or _offers(f"{asking} {after}", named, question)
     return Outcome.AMBIGUOUS if is_doubted or offers_more else Outcome.MATCH
@@ -204,9 +211,9 @@ def _stands_apart(before: str, named: str, after: str, prompt: str) -> bool:
 def _offers(text: str, like: str, question: Question) -> bool:
     """Whether it brings in a number, a name or a word, whichever the gold is."""
     gold, aliases = question.gold.text, " ".join(alias.text for alias in question.aliases)
-    # A name in pieces, as in "K alovik", is none, since its rivals may be in pieces too.
-    is_name = any(part[0].isupper() and {*words(part)} & {*words(gold)} for part in like.split())
-    found = re.findall(r"\d+" if gold[0].isdigit() else _NAME if is_name else r"\w{2,}", text)
+    is_capital = any(part[0].isupper() and {*words(part)} & {*words(gold)} for part in like.split())
+    is_name = is_capital and not is_known(gold)
+    found = re.findall(r"\d+" if gold[0].isdigit() else _NAME if is_name else _WORD, text)
     # If the question names the gold, or it is an everyday word, so may its rivals be.
     is_familiar = gold.lower() in question.prompt.lower() or is_known(gold)
     return not all(
