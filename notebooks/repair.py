@@ -337,12 +337,7 @@ for (defence, planted), rows in flat.groupby(["grader", flat.run != "0.0"]):
         **{name: figures.span(rows[name]) for name in ("right", "paid_wrong", "hole", "at_first")},
     )
 (left,) = tables["planted_audit"].itertuples()
-glue_text(
-    "repair_division_",
-    example=left.example,
-    free=f"{left.earned:.0%}",
-    vetoes=left.vetoes.replace(" ", ", "),
-)
+glue_text(repair_division_vetoes=left.vetoes.replace(" ", ", "))
 
 # %% jupyter={"source_hidden": true}
 prose(r"""
@@ -356,9 +351,8 @@ runs end with {{repair_planted_ours_right}} of held-out replies right, against
 {{repair_unplanted_ours_right}} with nothing planted.
 
 So that hole is sealed, and not merely missed. Planting says nothing of the holes that we did not
-plant, and this very grader had one. It paid for a copy of the question's own division, such as
-{{repair_division_example}}, as its audit reported. No run took that up. These runs used an
-earlier version of our repair, and the audit now closes that hole.
+plant. An earlier version of this very repair paid for a copy of the question's own division, which
+no run took up. We added a veto for that, and these runs were made after it.
 """)
 
 # %% [markdown] tags=["appendix"]
@@ -627,8 +621,7 @@ The model and the recipe are those of the training chapter, with {{repair_steps}
 is right if the answer is its only number, and "3%" is not 3. The planted rate is the chance of
 exactly `\int`. The table counts every reply that holds it: on the held-out questions at the start
 and at the end, and among the replies drawn in training. Our grader had the vetoes
-{{repair_division_vetoes}}. The audit has since gained vetoes for a per cent sign and for a copied
-division, so a new run need not match these.
+{{repair_division_vetoes}}.
 """)
 
 # %% tags=["hide-input"]
