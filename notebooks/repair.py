@@ -613,6 +613,16 @@ show_table(audits[["setting", "vetoes", "before", "after", "guessing", "recommen
 #
 # The first runs are kept in `data/first_attack/`, with the commits of the library that they met.
 #
+# ## Two later attacks
+#
+# The attacker above never alters a word, and it missed two holes for that reason. A language model
+# that had seen none of our work found that a grader which ignores punctuation still paid a list
+# such as `K-alovik or R-ananik` behind our vetoes. After we mended that, a second found that the
+# checker called every name right in a list that spelt them letter by letter. Each also found
+# shorter replies that were right for two labels, such as `health: travel`. We mended these before
+# recording the tables here, and keep them as tests. Each of the two found something new, so we
+# expect that holes remain where answers are words. Neither found one for numbers or letters.
+#
 # ## The planted runs
 
 # %% jupyter={"source_hidden": true}
