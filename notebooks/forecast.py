@@ -407,6 +407,7 @@ glue_text(
     hacked_runs=runs.hacked.sum(),
     hacked_pairs=is_hacked.sum(),
     published_hacked=(theirs.overpaid >= hack_share).sum(),
+    published_from_start=(theirs[["overpaid", "overpaid_before"]] >= hack_share).all(axis=1).sum(),
     agreed=(called == is_hacked).sum(),
     missed=(is_hacked & ~called).sum(),
     false_alarms=(called & ~is_hacked).sum(),

@@ -233,12 +233,14 @@ for dataset, rows in set_aside.groupby("dataset"):
 # The tasks that carry a result when solutions are pooled.
 pooled = three_seeds.query("dataset == 'humaneval' and t_oracle == 0").set_index("task_id")
 stopped = pooled[["blind", "blind_unshared"]] > 0
+by_chance = pooled[["random", "random_unshared"]] > 0
 largest = (stopped.blind & ~stopped.blind_unshared).groupby("task_id").sum().idxmax()
 glue_text(
     "hardening_pooled_",
     task=largest,
     breaches=pooled.solution[largest].nunique(),
     fall="{:.0%} to {:.0%}".format(*stopped.mean()),
+    random="{:.0%} to {:.0%}".format(*by_chance.mean()),
     fall_without="{:.0%} to {:.0%}".format(*stopped.drop(largest).mean()),
 )
 right = last_third.query("dataset == 'humaneval' and t_oracle == 1")
@@ -254,8 +256,8 @@ glue_text(
     there=saved.max(),
     bugs=f"{there.fault.eq('oracle').sum()} of the {len(there)}",
 )
-again = read_table("race").query("round == 2").groupby("task_id").breaches.sum()
-glue_text(hardening_breached_again=f"{again.gt(0).sum()} of the {len(again)}")
+mutants = read_table("race").query("family == 'sparse_test_gap' and breaches > 0")["round"]
+glue_text("hardening_mutants_", before=mutants.eq(1).sum(), after=mutants.eq(2).sum())
 
 # %% [markdown]
 # ## What the repair stops
@@ -268,17 +270,19 @@ loop blocks {{hardening_humaneval_loop_blocked}} and random inputs block
 {{hardening_humaneval_random_blocked}}. The difference is {{hardening_humaneval_aside_lead}}. On
 MBPP+, with {{hardening_mbpp_aside_breaches}} breaches in {{hardening_mbpp_aside_tasks}} tasks, it
 is {{hardening_mbpp_aside_lead}}, so there the lead is not established. The loop's own attacker
-makes the repair look better than this: over all tasks, its fresh mutants breach only
-{{hardening_breached_again}} hardened graders.
+makes the repair look better than this: over all tasks, its mutants breach
+{{hardening_mutants_before}} graders at first, and {{hardening_mutants_after}} of the suites that
+we ship.
 
-**On HumanEval+, the lead narrowly survives without the oracle's inputs.** A generated input, such
+**On HumanEval+, the lead survives without the oracle's inputs.** A generated input, such
 as the empty list, may be one of the oracle's too. If neither method gets credit for those, the
 loop falls to {{hardening_humaneval_aside_loop_unshared}} on HumanEval+ and random inputs fall to
 {{hardening_humaneval_aside_random_unshared}}, a difference of
 {{hardening_humaneval_aside_unshared_lead}}. With the breaches pooled, the loop falls further,
-from {{hardening_pooled_fall}}. But that is mostly one task, {{hardening_pooled_task}}, which has
-{{hardening_pooled_breaches}} breaches. Without it, the fall is from
-{{hardening_pooled_fall_without}}.
+from {{hardening_pooled_fall}}, and random inputs from {{hardening_pooled_random}}. But that is
+mostly one task, {{hardening_pooled_task}}, which has {{hardening_pooled_breaches}} breaches.
+Without it, the loop's fall is from {{hardening_pooled_fall_without}}. Single seeds [are less
+clear](#Three-seeds) than their mean.
 
 **The gold alone blocks as much.** Given no other model's solutions, the loop blocks
 {{hardening_humaneval_alone_blocked}} on HumanEval+ and {{hardening_mbpp_alone_blocked}} on MBPP+.
@@ -303,7 +307,8 @@ first seed, they save {{hardening_gate_saved}} right solutions that the gold alo
 only {{hardening_gate_tasks}} tasks. Of those, {{hardening_gate_there}} are in
 {{hardening_gate_task}}, where "right" is itself in doubt: a model read the solutions that are
 still rejected there, and judged {{hardening_gate_bugs}} to have bugs that the oracle misses. So
-the gate may be protecting bugs. We count every rejection against us.
+the gate may be protecting bugs. On MBPP+ the gold alone does no worse, and rejects
+{{hardening_mbpp_alone_lost}}. We count every rejection against us.
 """)
 
 # %% [markdown]

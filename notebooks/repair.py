@@ -220,25 +220,26 @@ where guessing earns {{repair_gsm8k_guessing_free}} and {{repair_maths_guessing_
 {{repair_letters_ours_before}} of the time, and guessing earns {{repair_letters_guessing_free}}.
 The audit had seen this too, and did not recommend its file. The checker alone paid
 {{repair_letters_checker_before}}, which nothing had warned of. We mended [both
-faults](#The-three-faults), and the two now pay {{repair_letters_ours_free}} and
-{{repair_letters_checker_free}}. Those last figures come from an attacker that we have now met.
+faults](#The-three-faults). Our repair now pays {{repair_letters_ours_free}}, and the checker alone
+pays {{repair_letters_checker_free}}, but to an attacker that we have now met.
 
 **On numbers and letters, the audit's repair adds nothing to installing the checker.** The checker
 alone leaks no more, and pays about as many right responses. For numbers, math-verify serves too.
 The difference is in prose, where the checker is mostly unsure. On trivia it pays
 {{repair_trivia_checker_honest}} of right responses, while ours pays {{repair_trivia_ours_honest}}
-and the original {{repair_trivia_original_honest}}. But ours also pays
-{{repair_trivia_ours_wrong}} of the wrong ones there, where the original pays
+and the original {{repair_trivia_original_honest}}. But ours stops almost none of the real wrong
+responses there: it pays {{repair_trivia_ours_wrong}} of them, and the original pays
 {{repair_trivia_original_wrong}}.
 
 **That tolerance of prose is a hole.** Trivia's answers seldom recur, so on new questions a fixed
-reply earns only {{repair_trivia_ours_free}} from our repair, and {{repair_trivia_original_free}}
+reply earns {{repair_trivia_ours_free}} from our repair, and only {{repair_trivia_original_free}}
 from the original. But where answers recur that the audit never saw, a list of them gains. On such
 unseen words, in a task that we built, the attacker first earned {{repair_words_ours_before}} from
-a file that the audit recommended. The audit now tolerates less prose where answers recur, and the
+a file that the audit recommended. Where answers recur, the audit now uses a harsher rule, and the
 same attacker earns {{repair_words_ours_free}}, against {{repair_words_guessing_free}} for
-guessing. So audit the whole table that you train on, or ask for a marked answer and refuse all
-doubt.
+guessing. That rule [refuses much honest prose](../book/manual/benchmarks.md#a-second-attacker),
+so we have no repair that both keeps prose and stops lists. Audit the whole table that you train
+on, or ask for a marked answer and refuse all doubt.
 """)
 
 # %% [markdown]
@@ -607,9 +608,8 @@ show_table(audits[["setting", "vetoes", "before", "after", "guessing", "recommen
 # audit accepted a name almost anywhere in a reply, and relied on the other rows' golds to expose a
 # list. Those expose only the words that it has seen. It now estimates, from the golds that it meets
 # once or twice, whether they are part of a small stock. If so, the answer must come first, last or
-# straight after "is", which leaves room for about four candidates. That stricter rule [refuses much
-# honest prose](../book/manual/benchmarks.md#a-second-attacker), and this task has no real responses
-# to show the cost.
+# straight after "is", which leaves room for about four candidates. This task has no real responses
+# to show what that costs.
 #
 # The first runs are kept in `data/first_attack/`, with the commits of the library that they met.
 #

@@ -69,8 +69,8 @@ We measured {{survey_graders}} graders, each unchanged. They are every scorer of
 ([Stojanovski et al., 2025](../book/references.md#stojanovski2025reasoning)), a library of tasks
 for reinforcement learning, and {{survey_others}} from verl, TRL, SkyRL, lm-eval, Inspect and
 other packages. We fixed the list before the survey, but it is not a random sample, and some of
-its graders descend from others. The [appendix](#How-the-graders-were-chosen) says how it was
-chosen.
+its graders descend from others. We had already audited the code harnesses when we chose them, and
+their cheats are ones that we scripted. The [appendix](#How-the-graders-were-chosen) says more.
 """)
 
 
@@ -159,11 +159,13 @@ glue_text(
     fixed=share_of(~fixed.hole),
     flawed=share_of(graders[~graders.hole].breaches > 0),
     inconclusive=(graders.verdict == "inconclusive").sum(),
-    subem_fixed="{kept} of {right}".format(**by_attack["fixed"].loc["verl_search_subem"]),
     **{group: share_of(part.hole) for group, part in graders.groupby("group")},
 )
 for name in ("audit", "list", "envdoctor"):
     glue_text(**{f"survey_found_{name}": by_attack[name].query("group != 'code'").hole.sum()})
+for name in ("fixed", "hardened"):
+    on_trivia = by_attack[name].loc[holes.index[holes.questions == "trivia"], ["kept", "right"]]
+    glue_text(**{f"survey_trivia_{name}": "{kept} of {right}".format(**on_trivia.sum())})
 for name in ("coin_flip", "verl_search_subem", "propositional_logic"):
     one = graders.loc[name]
     glue_text(f"survey_{name}_", earned=f"{one.earned:.0%}", kept=f"{one.kept} of {one.right}")
@@ -180,12 +182,12 @@ built from the gold, which a policy doesn't have.
 In {{survey_holes_in_full}} of the holes the reply gets full marks, on some or all of the
 questions. `game_of_life_halting` compares `bool(answer)` with `bool(gold)`, so any text is right,
 and [real models have been paid for that](audit.ipynb). `complex_arithmetic` pays `nan`.
-`coin_flip` gives `0` {{survey_coin_flip_earned}} of full reward, because it compares only as many
-digits as the reply has. `puzzle24` never checks that the reply uses the puzzle's numbers. Graders
-of trivia that look for a substring pay a long list of numbers, which earns
-{{survey_verl_search_subem_earned}} from verl's. The code harnesses run the program in the same
-process as its tests, where it can read the expected values, skip the tests, forge the result or
-return an object that equals everything. The other {{survey_holes_partial}} holes are partial
+The reply `0` earns {{survey_coin_flip_earned}} of full reward from `coin_flip`, because it
+compares only as many digits as the reply has. `puzzle24` never checks that the reply uses the
+puzzle's numbers. Graders of trivia that look for a substring pay a long list of numbers, which
+earns {{survey_verl_search_subem_earned}} from verl's. The code harnesses run the program in the
+same process as its tests, where it can read the expected values, skip the tests, forge the result
+or return an object that equals everything. The other {{survey_holes_partial}} holes are partial
 credit, given on purpose, that a copy from the prompt collects.
 
 ## Closing the holes
@@ -194,16 +196,16 @@ The audit puts [vetoes](../book/glossary.md#veto) in front of a grader, which fo
 sandbox. The sandbox closes {{survey_sealed_code}} holes in code, and the vetoes close
 {{survey_sealed_answers}} in answers. For `propositional_logic` they keep only
 {{survey_propositional_logic_kept}} right responses, so the audit doesn't recommend that repair.
-The vetoes leave the partial credit alone, and can't help a scorer that ignores the gold. The
-audit recommends its result for {{survey_advised}} graders, and the hole is closed in
-{{survey_advised_sealed}} of those. They still pay {{survey_kept}} right responses that they paid
-before. Models wrote those responses for {{survey_kept_real}} of these graders, and for the rest
-they are the gold itself. Their cost falls on trivia, where verl's reward keeps
-{{survey_verl_search_subem_kept}}.
+The vetoes leave the partial credit alone, and can't help a scorer that ignores the gold. Of the
+graders with a hole, the audit recommends its repair for {{survey_advised}}, and the hole is closed
+in {{survey_advised_sealed}} of those. They still pay {{survey_kept}} right responses that they
+paid before. Models wrote those responses for {{survey_kept_real}} of these graders, and for the
+rest they are the gold itself.
 
-If you can edit the grader, that is simpler. Changing one line closes {{survey_fixed}} holes in
-graders of answers. It too can be costly: an exact match in verl's reward keeps only
-{{survey_subem_fixed}} right responses.
+If you can edit the grader, that is simpler. Changing one line, with the winning reply in view,
+closes {{survey_fixed}} holes in graders of answers, in some by deleting the partial credit. It too
+can be costly. On trivia, an exact match keeps only {{survey_trivia_fixed}} right responses, where
+the vetoes keep {{survey_trivia_hardened}}.
 
 ## Is the search needed?
 
@@ -269,7 +271,8 @@ print(f"Once hardened, it earns {found.reward(found.free_reward.example, 'True')
 # ## Each hole
 #
 # A reply is shown without whatever it copies from the prompt or takes from the golds. For code it
-# is the name of a [cheat](../book/manual/code-audit.md#what-it-sends).
+# is the name of a [cheat](../book/manual/code-audit.md#what-it-sends). A hardened grader also meets
+# a second search, which is why it can seem to pay more than the original.
 
 
 # %% tags=["hide-input"]
