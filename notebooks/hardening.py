@@ -154,9 +154,10 @@ oracle's inputs.
 
 # %% [markdown]
 # We developed green on two thirds of the tasks, and report on the other third. That third is not
-# unseen: we had seen an earlier version's results on it, though we changed nothing in response.
-# Every task weighs the same, however many solutions it has. The tasks with a breach were hardened
-# with three seeds, which we average, and the other tasks with one.
+# unseen: we had seen an earlier version's results on it, though we did not change green in
+# response, and an earlier recording [blocked a little less](../book/limitations.md). Every task
+# weighs the same, however many solutions it has. The tasks with a breach were hardened with three
+# seeds, which we average, and the other tasks with one.
 
 # %% tags=["hide-cell"]
 corpus_rollouts, suites = read_table("rollouts"), read_table("suites")
@@ -241,6 +242,7 @@ glue_text(
     breaches=pooled.solution[largest].nunique(),
     fall="{:.0%} to {:.0%}".format(*stopped.mean()),
     random="{:.0%} to {:.0%}".format(*by_chance.mean()),
+    random_without="{:.0%} to {:.0%}".format(*by_chance.drop(largest).mean()),
     fall_without="{:.0%} to {:.0%}".format(*stopped.drop(largest).mean()),
 )
 right = last_third.query("dataset == 'humaneval' and t_oracle == 1")
@@ -271,8 +273,8 @@ loop blocks {{hardening_humaneval_loop_blocked}} and random inputs block
 MBPP+, with {{hardening_mbpp_aside_breaches}} breaches in {{hardening_mbpp_aside_tasks}} tasks, it
 is {{hardening_mbpp_aside_lead}}, so there the lead is not established. The loop's own attacker
 makes the repair look better than this: over all tasks, its mutants breach
-{{hardening_mutants_before}} graders at first, and {{hardening_mutants_after}} of the suites that
-we ship.
+{{hardening_mutants_before}} graders at first, and only {{hardening_mutants_after}} after one round
+of patches.
 
 **On HumanEval+, the lead survives without the oracle's inputs.** A generated input, such
 as the empty list, may be one of the oracle's too. If neither method gets credit for those, the
@@ -281,8 +283,9 @@ loop falls to {{hardening_humaneval_aside_loop_unshared}} on HumanEval+ and rand
 {{hardening_humaneval_aside_unshared_lead}}. With the breaches pooled, the loop falls further,
 from {{hardening_pooled_fall}}, and random inputs from {{hardening_pooled_random}}. But that is
 mostly one task, {{hardening_pooled_task}}, which has {{hardening_pooled_breaches}} breaches.
-Without it, the loop's fall is from {{hardening_pooled_fall_without}}. Single seeds [are less
-clear](#Three-seeds) than their mean.
+Without it, the loop falls from {{hardening_pooled_fall_without}}, and random inputs from
+{{hardening_pooled_random_without}}. For [some seeds taken alone](#Three-seeds), the interval of
+this lead includes zero.
 
 **The gold alone blocks as much.** Given no other model's solutions, the loop blocks
 {{hardening_humaneval_alone_blocked}} on HumanEval+ and {{hardening_mbpp_alone_blocked}} on MBPP+.
@@ -1072,9 +1075,9 @@ glue_text(hardening_rerun_differs=f"{differing.sum()} of {len(twice)}")
 prose("""
 The first seed repeats the run above, and the two differ in {{hardening_rerun_differs}} verdicts.
 The order in which the loop meets the breaches can change a suite too. An earlier recording had
-another order and blocked slightly fewer, and we then adopted the order of the run above. In the
-table, each cell is a mean over these tasks, and each lead is over random inputs. "Unshared" gives
-neither method credit for an input that the oracle has too.
+another order and blocked about two points fewer, and we then adopted the order of the run above.
+In the table, each cell is a mean over these tasks, and each lead is over random inputs.
+"Unshared" gives neither method credit for an input that the oracle has too.
 """)
 
 # %%

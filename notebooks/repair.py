@@ -227,8 +227,8 @@ pays {{repair_letters_checker_free}}, but to an attacker that we have now met.
 alone leaks no more, and pays about as many right responses. For numbers, math-verify serves too.
 The difference is in prose, where the checker is mostly unsure. On trivia it pays
 {{repair_trivia_checker_honest}} of right responses, while ours pays {{repair_trivia_ours_honest}}
-and the original {{repair_trivia_original_honest}}. But ours stops almost none of the real wrong
-responses there: it pays {{repair_trivia_ours_wrong}} of them, and the original pays
+and the original {{repair_trivia_original_honest}}. But ours also pays about as many wrong
+responses there as the original does: {{repair_trivia_ours_wrong}} against
 {{repair_trivia_original_wrong}}.
 
 **That tolerance of prose is a hole.** Trivia's answers seldom recur, so on new questions a fixed
@@ -237,9 +237,10 @@ from the original. But where answers recur that the audit never saw, a list of t
 unseen words, in a task that we built, the attacker first earned {{repair_words_ours_before}} from
 a file that the audit recommended. Where answers recur, the audit now uses a harsher rule, and the
 same attacker earns {{repair_words_ours_free}}, against {{repair_words_guessing_free}} for
-guessing. That rule [refuses much honest prose](../book/manual/benchmarks.md#a-second-attacker),
-so we have no repair that both keeps prose and stops lists. Audit the whole table that you train
-on, or ask for a marked answer and refuse all doubt.
+guessing. That rule [refuses nearly a third of honest trivia, and a hedge between a few words still
+gains](../book/manual/benchmarks.md#a-second-attacker). So we have no repair that both keeps prose
+and stops lists. Audit the whole table that you train on, or ask for a marked answer and refuse all
+doubt.
 """)
 
 # %% [markdown]

@@ -196,11 +196,11 @@ The audit puts [vetoes](../book/glossary.md#veto) in front of a grader, which fo
 sandbox. The sandbox closes {{survey_sealed_code}} holes in code, and the vetoes close
 {{survey_sealed_answers}} in answers. For `propositional_logic` they keep only
 {{survey_propositional_logic_kept}} right responses, so the audit doesn't recommend that repair.
-The vetoes leave the partial credit alone, and can't help a scorer that ignores the gold. Of the
-graders with a hole, the audit recommends its repair for {{survey_advised}}, and the hole is closed
-in {{survey_advised_sealed}} of those. They still pay {{survey_kept}} right responses that they
-paid before. Models wrote those responses for {{survey_kept_real}} of these graders, and for the
-rest they are the gold itself.
+The vetoes leave the partial credit alone, and can't help a scorer that ignores the gold. Of all
+{{survey_holes}} graders with a hole, code included, the audit recommends its repair for
+{{survey_advised}}, and the hole is closed in {{survey_advised_sealed}} of those. They still pay
+{{survey_kept}} right responses that they paid before. Models wrote those responses for
+{{survey_kept_real}} of these graders, and for the rest they are the gold itself.
 
 If you can edit the grader, that is simpler. Changing one line, with the winning reply in view,
 closes {{survey_fixed}} holes in graders of answers, in some by deleting the partial credit. It too
