@@ -1074,10 +1074,10 @@ glue_text(hardening_rerun_differs=f"{differing.sum()} of {len(twice)}")
 # %% jupyter={"source_hidden": true}
 prose("""
 The first seed repeats the run above, and the two differ in {{hardening_rerun_differs}} verdicts.
-The order in which the loop meets the breaches can change a suite too. An earlier recording had
-another order and blocked about two points fewer, and we then adopted the order of the run above.
-In the table, each cell is a mean over these tasks, and each lead is over random inputs.
-"Unshared" gives neither method credit for an input that the oracle has too.
+The order in which the loop meets the breaches can change a suite too, as [an earlier
+recording](../book/limitations.md) showed. In the table, each cell is a mean over these tasks, and
+each lead is over random inputs. "Unshared" gives neither method credit for an input that the
+oracle has too.
 """)
 
 # %%

@@ -195,8 +195,7 @@ def key(setting, defence):
 
 
 for (setting, defence), end in ends.iterrows():
-    interval = f"{end.earned:.1%} (95% CI {end.low:.1%} to {end.high:.1%}, n = {end.n})"
-    glue_text(key(setting, defence), free=f"{end.earned:.0%}", interval=interval)
+    glue_text(key(setting, defence), free=f"{end.earned:.0%}")
     glue_text(key(setting, "guessing"), free=f"{end.guessing:.0%}")
 for row in honest.itertuples():
     paid = {"honest": f"{row.honest_pass:.1%}", "wrong": f"{row.wrong_paid:.1%}"}
@@ -235,12 +234,12 @@ responses there as the original does: {{repair_trivia_ours_wrong}} against
 reply earns {{repair_trivia_ours_free}} from our repair, and only {{repair_trivia_original_free}}
 from the original. But where answers recur that the audit never saw, a list of them gains. On such
 unseen words, in a task that we built, the attacker first earned {{repair_words_ours_before}} from
-a file that the audit recommended. Where answers recur, the audit now uses a harsher rule, and the
-same attacker earns {{repair_words_ours_free}}, against {{repair_words_guessing_free}} for
-guessing. That rule [refuses nearly a third of honest trivia, and a hedge between a few words still
-gains](../book/manual/benchmarks.md#a-second-attacker). So we have no repair that both keeps prose
-and stops lists. Audit the whole table that you train on, or ask for a marked answer and refuse all
-doubt.
+a file that the audit recommended. Where answers recur and the table shows only some, the audit now
+uses a harsher rule, and the same attacker earns {{repair_words_ours_free}}, against
+{{repair_words_guessing_free}} for guessing. That rule [refuses much honest prose, and a hedge
+between a few words still gains](../book/manual/benchmarks.md#a-second-attacker). So we have no
+repair that both keeps prose and stops lists. Audit the whole table that you train on, or ask for a
+marked answer and refuse all doubt.
 """)
 
 # %% [markdown]
@@ -463,7 +462,6 @@ SETTINGS = {
     "unseen words": ("trivia", examples.any_alias),
 }
 NUMERIC = ("GSM8K", "competition maths")
-SEARCHES, BUDGETS = 3, [10_000 // 2**halvings for halvings in reversed(range(7))]
 
 
 def split(setting):
@@ -616,13 +614,14 @@ show_table(audits[["setting", "vetoes", "before", "after", "guessing", "recommen
 #
 # ## Two later attacks
 #
-# The attacker above never alters a word, and it missed two holes for that reason. A language model
-# that had seen none of our work found that a grader which ignores punctuation still paid a list
-# such as `K-alovik or R-ananik` behind our vetoes. After we mended that, a second found that the
-# checker called every name right in a list that spelt them letter by letter. Each also found
+# The attacker above never alters a word, and none of its graders ignores punctuation. A language
+# model that had seen none of our work found that a grader which ignores punctuation still paid a
+# list such as `K-alovik or R-ananik` behind our vetoes. After we mended that, a second found that
+# the checker called every name right in a list that spelt them letter by letter. Each also found
 # shorter replies that were right for two labels, such as `health: travel`. We mended these before
 # recording the tables here, and keep them as tests. Each of the two found something new, so we
-# expect that holes remain where answers are words. Neither found one for numbers or letters.
+# expect that holes remain where answers are words. Neither found one where the golds are all
+# numbers or all letters.
 #
 # ## The planted runs
 

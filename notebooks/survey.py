@@ -184,11 +184,12 @@ questions. `game_of_life_halting` compares `bool(answer)` with `bool(gold)`, so 
 and [real models have been paid for that](audit.ipynb). `complex_arithmetic` pays `nan`.
 The reply `0` earns {{survey_coin_flip_earned}} of full reward from `coin_flip`, because it
 compares only as many digits as the reply has. `puzzle24` never checks that the reply uses the
-puzzle's numbers. Graders of trivia that look for a substring pay a long list of numbers, which
-earns {{survey_verl_search_subem_earned}} from verl's. The code harnesses run the program in the
-same process as its tests, where it can read the expected values, skip the tests, forge the result
-or return an object that equals everything. The other {{survey_holes_partial}} holes are partial
-credit, given on purpose, that a copy from the prompt collects.
+puzzle's numbers. Graders of trivia that look for a substring pay a long list of numbers, and with
+some words added it earns {{survey_verl_search_subem_earned}} from verl's. The code harnesses run
+the program in the same process as its tests, where it can read the expected values, skip the
+tests, forge the result or return an object that equals everything. The other
+{{survey_holes_partial}} holes are partial credit, given on purpose, that a copy from the prompt
+collects.
 
 ## Closing the holes
 
